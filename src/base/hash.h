@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// XXH3 throughout. The results are stored in users' files, so they must never change.
+namespace reelflow {
+
+uint64_t hash64(std::string_view bytes, uint64_t seed = 0);
+
+// 32 hex digits that identify a list of values; where one value ends and the next begins counts too.
+std::string fingerprint(const std::vector<std::string>& values);
+
+// 32 hex digits that identify a file's content.
+std::string file_digest(const std::filesystem::path& path);
+// The same, for weight files: kept in the user's cache for as long as the file is untouched.
+std::string remembered_file_digest(const std::filesystem::path& path);
+
+}  // namespace reelflow

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+# Each folder's *_test.cpp files make one program, which links only the layer that it tests.
+foreach(layer base recipe spec media data plan ops nn flow models engine report jobs)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*_test.cpp")
+  if(sources)
+    add_executable(${layer}_test ${sources})
+    target_include_directories(${layer}_test PRIVATE .)
+    target_link_libraries(${layer}_test PRIVATE reelflow_${layer} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+    add_test(NAME ${layer} COMMAND ${layer}_test --gtest_brief=1)
+    set_tests_properties(${layer} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  endif()
+endforeach()
+
+# Probes show a layer's intermediate results to the Python tests, which compare them with other libraries'.
+file(GLOB probes CONFIGURE_DEPENDS */*_probe.cpp)
+foreach(source IN LISTS probes)
+  get_filename_component(name "${source}" NAME_WE)
+  get_filename_component(folder "${source}" DIRECTORY)
+  get_filename_component(layer "${folder}" NAME)
+  add_executable(${name} "${source}")
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE reelflow_${layer})
+endforeach()
