@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "data/dataset.h"
 #include "models/encoders.h"
 #include "recipe/recipe.h"
@@ -11,5 +13,8 @@ namespace reelflow::jobs {
 // The encoders are freed by the time it returns.
 data::Dataset prepare(const recipe::Recipe& recipe, const spec::ModelSpec& spec,
                       const models::Encoders& encoders, const ops::Placement& placement);
+
+// The shapes in pixels that prepare would give the usable clips, from a quick look at each. Writes nothing.
+std::vector<spec::Extent> survey(const recipe::Recipe& recipe, const spec::ModelSpec& spec);
 
 }  // namespace reelflow::jobs

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdio>
 #include <mutex>
-#include <stdexcept>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -25,8 +24,7 @@ std::string describe_error(int code) {
 }
 
 void expect_success(int code, std::string_view action) {
-  if (code < 0)
-    throw std::runtime_error(fmt::format("FFmpeg failed to {}: {}", action, describe_error(code)));
+  if (code < 0) throw FfmpegFailure(fmt::format("FFmpeg failed to {}: {}", action, describe_error(code)));
 }
 
 std::string file_address(const std::filesystem::path& path) { return "file:" + path.string(); }

@@ -11,6 +11,7 @@ extern "C" {
 #include <filesystem>
 #include <memory>
 #include <new>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -41,7 +42,11 @@ inline Packet new_packet() { return Packet(allocated(av_packet_alloc())); }
 
 // FFmpeg's words for a negative result. Lack of memory is no fault of a file, and throws std::bad_alloc.
 std::string describe_error(int code);
-// For calls that no input can make fail.
+
+struct FfmpegFailure : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+// For calls that should not fail; throws FfmpegFailure.
 void expect_success(int code, std::string_view action);
 
 // The address of a local file, whatever its name looks like.

@@ -13,11 +13,11 @@ FilterChain::FilterChain(const AVFrame& like, const std::string& filters)
   graph_->nb_threads = 1;
   const std::string whole = fmt::format("{},{},buffersink", source_filter_for(like), filters);
   expect_success(avfilter_graph_parse_ptr(graph_.get(), whole.c_str(), nullptr, nullptr, nullptr),
-                 "parse " + whole);
+                 "parse a chain of filters");
   // Taken now, because configuring appends the conversions that it needs.
   source_ = graph_->filters[0];
   sink_ = graph_->filters[graph_->nb_filters - 1];
-  expect_success(avfilter_graph_config(graph_.get(), nullptr), "set up " + whole);
+  expect_success(avfilter_graph_config(graph_.get(), nullptr), "set up a chain of filters");
 }
 
 Frame FilterChain::apply(const AVFrame& frame) {
