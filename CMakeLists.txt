@@ -54,6 +54,7 @@ add_layer(engine reelflow_models reelflow_plan)
 add_layer(report reelflow_base)
 add_layer(jobs reelflow_engine reelflow_data reelflow_media reelflow_report)
 add_layer(cli reelflow_jobs CLI11::CLI11)
+include(cmake/HtmlEntities.cmake)
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS src/ops/cuda/*.cu)
 add_cuda_kernels(reelflow_ops ${cuda_sources})
