@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "nn/hub.h"
 
 namespace reelflow::nn {
 namespace {
@@ -95,8 +96,10 @@ bool is_plain_name(const std::string& name) {
 std::shared_ptr<ModelFiles> open_model_files(const std::string& model) {
   std::error_code error;
   if (fs::is_directory(model, error)) return std::make_shared<FolderFiles>(model);
+  const bool exists = fs::exists(model, error);
+  if (!exists && is_hub_id(model)) return open_hub_model(model);
   throw UserError({.subject = model,
-                   .cause = fs::exists(model, error) ? "is a file, not a folder" : "is not a folder",
+                   .cause = exists ? "is a file, not a folder" : "is neither a folder nor a hub id",
                    .remedy = "set model to a folder in Diffusers' layout, or to a hub id such as "
                              "Wan-AI/Wan2.1-T2V-1.3B-Diffusers"});
 }

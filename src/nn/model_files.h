@@ -20,8 +20,9 @@ class ModelFiles {
   virtual std::optional<std::string> first_of(const std::vector<std::string>& names) = 0;
   // Local paths, in the order of `names`. A missing file is a UserError.
   virtual std::vector<std::filesystem::path> fetch_all(const std::vector<std::string>& names) = 0;
+  // For optional files: where the hub cannot be asked, one that the cache lacks counts as absent.
+  virtual bool has(const std::string& name) { return first_of({name}).has_value(); }
 
-  bool has(const std::string& name) { return first_of({name}).has_value(); }
   std::filesystem::path fetch(const std::string& name) { return fetch_all({name}).front(); }
   // The safetensors file of a component such as "vae", or the shards that its index lists.
   std::vector<std::filesystem::path> fetch_weights(const std::string& component);

@@ -10,7 +10,7 @@
 namespace reelflow::models::text {
 
 // What Transformers takes from a spiece.model. SentencePiece's own library does not hand out the
-// normalisation table, and its ids differ from Transformers' on unknown letters and on ties.
+// normalisation table, and falls back to bytes where Transformers gives <unk>.
 struct SpieceModel {
   Unigram::Vocabulary vocabulary;
   int64_t unknown_id = -1;
