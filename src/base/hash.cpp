@@ -20,41 +20,44 @@ namespace {
 constexpr int64_t kDigestLength = 32;
 constexpr int64_t kSmallestRemembered = int64_t{64} << 20;
 
-class Hasher {
- public:
-  Hasher() { XXH3_128bits_reset(&state_); }
-  void add(const void* bytes, size_t count) { XXH3_128bits_update(&state_, bytes, count); }
-  std::string hex() const {
-    const XXH128_hash_t digest = XXH3_128bits_digest(&state_);
-    return fmt::format("{:016x}{:016x}", digest.high64, digest.low64);
-  }
+}  // namespace
 
- private:
-  XXH3_state_t state_{};
+struct Digest::State {
+  XXH3_state_t xxh3;
 };
 
-}  // namespace
+Digest::Digest() : state_(std::make_unique<State>()) { XXH3_128bits_reset(&state_->xxh3); }
+
+Digest::~Digest() = default;
+
+void Digest::add(std::string_view bytes) { XXH3_128bits_update(&state_->xxh3, bytes.data(), bytes.size()); }
+
+std::string Digest::hex() const {
+  const XXH128_hash_t digest = XXH3_128bits_digest(&state_->xxh3);
+  return fmt::format("{:016x}{:016x}", digest.high64, digest.low64);
+}
 
 uint64_t hash64(std::string_view bytes, uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
 std::string fingerprint(const std::vector<std::string>& values) {
-  Hasher hasher;
+  Digest digest;
   for (const std::string& value : values) {
     const uint64_t length = value.size();
-    hasher.add(&length, sizeof length);
-    hasher.add(value.data(), length);
+    digest.add({reinterpret_cast<const char*>(&length), sizeof length});
+    digest.add(value);
   }
-  return hasher.hex();
+  return digest.hex();
 }
 
 std::string file_digest(const fs::path& path) {
   File file(path, File::Mode::kRead);
-  Hasher hasher;
+  Digest digest;
   std::vector<char> buffer(1 << 18);
-  while (const int64_t count = file.read(buffer.data(), std::ssize(buffer))) hasher.add(buffer.data(), count);
-  return hasher.hex();
+  while (const int64_t count = file.read(buffer.data(), std::ssize(buffer)))
+    digest.add(std::string_view(buffer.data(), count));
+  return digest.hex();
 }
 
 std::string remembered_file_digest(const fs::path& path) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,19 @@
 namespace reelflow {
 
 uint64_t hash64(std::string_view bytes, uint64_t seed = 0);
+
+// 32 hex digits that identify bytes given in pieces.
+class Digest {
+ public:
+  Digest();
+  ~Digest();
+  void add(std::string_view bytes);
+  std::string hex() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 // 32 hex digits that identify a list of values; where one value ends and the next begins counts too.
 std::string fingerprint(const std::vector<std::string>& values);

@@ -48,6 +48,7 @@ struct BlockCost {
   int64_t text_saved = 0;
   int64_t attention_saved = 0;  // Those of `video_saved` that are attention's outputs.
   int64_t widest = 0;           // The widest activation.
+  int64_t adapters = 0;         // How many LoRA pairs it takes.
 };
 
 // All that the layers without LibTorch know of a model.
@@ -58,8 +59,9 @@ struct ModelSpec {
   int64_t width = 0;
   int64_t blocks = 0;
   BlockCost block;
-  double timestep_scale = 1;                    // The model is given sigma times this.
-  std::map<std::string, std::string> defaults;  // Settings, as a user would type them.
+  double timestep_scale = 1;                         // The model is given sigma times this.
+  std::map<std::string, std::string> defaults;       // Settings, as a user would type them.
+  std::map<std::string, std::string> lora_defaults;  // Those that differ when training a LoRA.
 
   // Useful work in a training step on one sample. Recompute is not counted; attention's backward pass
   // counts as two forward passes.
