@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/json.h"
 
 namespace reelflow::nn {
@@ -107,7 +108,7 @@ TensorFile read_safetensors(const fs::path& path) {
   return contents;
 }
 
-void write_safetensors(const fs::path& path, const NamedTensors& tensors, const Metadata& metadata) {
+std::string write_safetensors(const fs::path& path, const NamedTensors& tensors, const Metadata& metadata) {
   // Wider types go first, so that every tensor is aligned.
   std::vector<std::pair<std::string, at::Tensor>> ordered(tensors.begin(), tensors.end());
   std::ranges::stable_sort(ordered, std::greater{},
@@ -129,12 +130,18 @@ void write_safetensors(const fs::path& path, const NamedTensors& tensors, const 
   const uint64_t length = text.size();
 
   File file(path, File::Mode::kReplace);
-  file.write({reinterpret_cast<const char*>(&length), sizeof length});
-  file.write(text);
+  Digest digest;
+  const auto write = [&](std::string_view bytes) {
+    file.write(bytes);
+    digest.add(bytes);
+  };
+  write({reinterpret_cast<const char*>(&length), sizeof length});
+  write(text);
   for (const auto& [name, tensor] : ordered) {
     const at::Tensor host = tensor.cpu().contiguous();
-    file.write({static_cast<const char*>(host.const_data_ptr()), host.nbytes()});
+    write({static_cast<const char*>(host.const_data_ptr()), host.nbytes()});
   }
+  return digest.hex();
 }
 
 }  // namespace reelflow::nn

@@ -19,7 +19,8 @@ struct TensorFile {
 // A malformed or truncated file is a UserError.
 TensorFile read_safetensors(const std::filesystem::path& path);
 // Tensors may be on any device; one at a time is copied to the host. Write into a Staged path.
-void write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
-                       const Metadata& metadata = {});
+// Returns what file_digest() would.
+std::string write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
+                              const Metadata& metadata = {});
 
 }  // namespace reelflow::nn
