@@ -37,7 +37,7 @@ class Clip::Reader {
   explicit Reader(const std::filesystem::path& path)
       : demuxer_(path), decoder_(demuxer_), timeline_(timeline_for(demuxer_)), first_(next_frame()) {
     if (!first_) throw BadMedia(path, "has no frame that can be decoded");
-    const auto orientation = orientation_of(demuxer_.stream(), *first_);
+    const auto orientation = orientation_of(demuxer_, *first_);
     if (!orientation) {
       throw BadMedia(path, "is tagged with a turn that is not a multiple of 90 degrees", "encode it upright");
     }

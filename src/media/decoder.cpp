@@ -20,7 +20,10 @@ Decoder::Decoder(Demuxer& demuxer) : demuxer_(demuxer) {
   expect_success(avcodec_parameters_to_context(codec_.get(), parameters), "describe a stream");
   codec_->pkt_timebase = demuxer.stream().time_base;
   codec_->max_pixels = kMostPixels;
-  codec_->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
+  // Made strict, H.264 would refuse a sound clip cut from an open group of pictures, and TIFF any tag that
+  // it does not know. Both report real damage anyway.
+  const bool strict = kind->id != AV_CODEC_ID_H264 && kind->id != AV_CODEC_ID_TIFF;
+  codec_->err_recognition = AV_EF_CRCCHECK | (strict ? AV_EF_EXPLODE : 0);
   // Callers decode several clips at once. Threads within one clip would lose some reports of damage.
   codec_->thread_count = 1;
   const ErrorListener listener;
@@ -34,9 +37,10 @@ Frame Decoder::next() {
   const auto attempt = [&](auto step) {
     const ErrorListener listener;
     const int code = step();
-    if (code < 0 && code != AVERROR(EAGAIN) && code != AVERROR_EOF) {
-      throw_undecodable(demuxer_.path(), code, listener);
-    }
+    const bool refused = code < 0 && code != AVERROR(EAGAIN) && code != AVERROR_EOF;
+    // GIF's decoder only logs its damage. Others log harmless oddities as errors too.
+    const bool logged = codec_->codec_id == AV_CODEC_ID_GIF && !listener.first_error().empty();
+    if (refused || logged) throw_undecodable(demuxer_.path(), code, listener);
     return code;
   };
   while (const int code = attempt([&] { return avcodec_receive_frame(codec_.get(), frame.get()); })) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "media/bad_media.h"
+#include "media/exif.h"
 
 namespace reelflow::media {
 namespace {
@@ -100,6 +101,7 @@ Packet Demuxer::next() {
     if (code < 0) throw_undecodable(path_, code, listener);
     if (packet->stream_index != stream_->index || packet->size == 0) continue;
     if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0) throw BadMedia(path_, "is damaged or cut short");
+    if (holds_still()) exif_orientation_ = exif_orientation_in({packet->data, packet->data + packet->size});
     started_ = started_ || (packet->flags & AV_PKT_FLAG_KEY) != 0 || holds_still();
     if (started_) return packet;
   }

@@ -20,6 +20,8 @@ class Demuxer {
   AVStream& stream() const { return *stream_; }
   // A picture format. What follows its first picture, such as a depth map, is not part of the picture.
   bool holds_still() const;
+  // Of a still that has been read; see media/exif.h.
+  int64_t exif_orientation() const { return exif_orientation_; }
 
   // Null at the end. Starts at the first key frame, as nothing before it can be shown.
   Packet next();
@@ -35,6 +37,7 @@ class Demuxer {
   std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;
   AVStream* stream_ = nullptr;
   bool started_ = false;
+  int64_t exif_orientation_ = 0;
 };
 
 // Throws BadMedia for a failed decode, in the words that FFmpeg logged if it logged any.

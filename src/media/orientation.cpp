@@ -35,17 +35,16 @@ int Orientation::exif_number() const {
   return static_cast<int>(std::ranges::find(kExifOrientations, *this) - kExifOrientations.begin()) + 1;
 }
 
-std::optional<Orientation> orientation_of(const AVStream& stream, const AVFrame& frame) {
+std::optional<Orientation> orientation_of(const Demuxer& demuxer, const AVFrame& frame) {
   if (const AVFrameSideData* own = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX)) {
     return orientation_from(reinterpret_cast<const int32_t*>(own->data));
   }
-  if (const int32_t* matrix = display_matrix_of(stream)) return orientation_from(matrix);
+  if (const int32_t* matrix = display_matrix_of(demuxer.stream())) return orientation_from(matrix);
   // Some decoders, such as WebP's, pass the tag on without making a matrix of it.
-  if (const AVDictionaryEntry* tag = av_dict_get(frame.metadata, "Orientation", nullptr, 0)) {
-    const int64_t number = std::strtol(tag->value, nullptr, 10);
-    if (number >= 1 && number <= std::ssize(kExifOrientations)) return kExifOrientations[number - 1];
-  }
-  return Orientation{};
+  const AVDictionaryEntry* tag = av_dict_get(frame.metadata, "Orientation", nullptr, 0);
+  const int64_t number = tag != nullptr ? std::strtol(tag->value, nullptr, 10) : demuxer.exif_orientation();
+  return number >= 1 && number <= std::ssize(kExifOrientations) ? kExifOrientations[number - 1]
+                                                                : Orientation{};
 }
 
 }  // namespace reelflow::media

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "media/ffmpeg.h"
+#include "media/demuxer.h"
 
 namespace reelflow::media {
 
@@ -18,6 +18,6 @@ struct Orientation {
 };
 
 // From a display matrix or an EXIF tag. Empty for a turn that is not a multiple of 90 degrees.
-std::optional<Orientation> orientation_of(const AVStream& stream, const AVFrame& frame);
+std::optional<Orientation> orientation_of(const Demuxer& demuxer, const AVFrame& frame);
 
 }  // namespace reelflow::media

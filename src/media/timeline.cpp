@@ -37,8 +37,8 @@ void Timeline::add_frame(std::optional<double> timestamp, double duration) {
 }
 
 void Timeline::add_packet(std::optional<double> timestamp, double duration) {
-  // Out of order, a splice cannot be told from reordering; there durations are added up instead.
-  const double time = may_jump_ || !timestamp || !origin_ ? end_ : *timestamp - *origin_;
+  double time = timestamp && origin_ ? *timestamp - *origin_ : end_;
+  if (may_jump_ && std::abs(time - end_) > kLongestGapInBroadcast) time = end_;
   end_ = std::max(end_, time + (duration > 0 ? duration : gap_));
   ++frames_;
 }
