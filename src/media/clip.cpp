@@ -111,6 +111,10 @@ class Clip::Reader {
   }
 
   void convert(Converter& converter, const AVFrame& frame, std::vector<uint8_t>& pixels) const {
+    if (is_hdr(frame) && !can_tone_map()) {
+      throw BadMedia(demuxer_.path(), "is HDR, and this FFmpeg was built without the zscale filter",
+                     "install a full build, such as Debian's or Ubuntu's");
+    }
     try {
       converter.append(frame, pixels);
     } catch (const FfmpegFailure& failure) {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.h"
-
 namespace reelflow::media {
 namespace {
 
@@ -17,11 +15,6 @@ constexpr const char* kScaling = "bicubic+accurate_rnd+full_chroma_int+full_chro
 // To linear light, to BT.709's primaries, through Hable's curve, and back. It follows the scaling,
 // because it costs far more for each pixel.
 std::string tone_mapping_for(const AVFrame& frame) {
-  if (avfilter_get_by_name("zscale") == nullptr) {
-    throw UserError({.subject = "FFmpeg",
-                     .cause = "its libraries were built without the zscale filter, which HDR clips need",
-                     .remedy = "install a full build, such as Debian's or Ubuntu's"});
-  }
   return fmt::format(
       "format=gbrp16le,setparams=range=pc:colorspace=gbr:color_primaries={},"
       "zscale=t=linear:npl=100:p=bt709,format=gbrpf32le,tonemap=hable:desat=0,zscale=t=bt709,format=gbrp",
@@ -34,6 +27,8 @@ std::string tone_mapping_for(const AVFrame& frame) {
 bool is_hdr(const AVFrame& frame) {
   return frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
 }
+
+bool can_tone_map() { return avfilter_get_by_name("zscale") != nullptr; }
 
 Converter::Converter(Orientation orientation, double aspect, int64_t width, int64_t height)
     : orientation_(orientation),

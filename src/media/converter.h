@@ -11,6 +11,7 @@
 namespace reelflow::media {
 
 bool is_hdr(const AVFrame& frame);
+bool can_tone_map();
 
 // From decoded frames to upright RGB: tone-mapped if HDR, scaled to cover a size, and cropped about the
 // centre.

@@ -113,10 +113,12 @@ def test_colours_follow_the_matrix_and_range(tmp_path, matrix, tag, levels, pixe
 
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_hdr_is_tone_mapped_as_the_ffmpeg_program_does_it(tmp_path, transfer):
-    to_hdr = f"format=gbrp,zscale=tin=bt709:pin=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=300,format=yuv444p10le"
+    to_hdr = f"format=gbrp,zscale=tin=bt709:pin=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=300"
+    to_hdr += ",format=yuv444p10le"
     tags = f"-color_trc {transfer} -color_primaries bt2020 -colorspace bt2020nc -color_range tv"
     path = write_frames(tmp_path / "a.mkv", colourful_frames(1), options=f"-vf {to_hdr} {tags} -c:v ffv1")
-    to_sdr = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0,zscale=t=bt709,format=gbrp"
+    to_sdr = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0"
+    to_sdr += ",zscale=t=bt709,format=gbrp"
 
     frames, _ = read(path)
 
@@ -262,7 +264,8 @@ def test_files_without_footage_say_why(tmp_path):
 PLAYLISTS = {
     "hls": "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n",
     "concat": "ffconcat version 1.0\nfile '{}'\n",
-    "dash": '<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" profiles="urn:mpeg:dash:profile:isoff-on-demand:2011">'
+    "dash": '<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" '
+    'profiles="urn:mpeg:dash:profile:isoff-on-demand:2011">'
     '<Period><AdaptationSet contentType="video"><Representation id="1" mimeType="video/mp4">'
     "<BaseURL>{}</BaseURL></Representation></AdaptationSet></Period></MPD>",
 }
@@ -274,7 +277,8 @@ def test_a_playlist_opens_no_other_file_or_address(tmp_path, playlist):
     with socket.create_server(("127.0.0.1", 0)) as server:
         for target in [other.name, other, f"http://127.0.0.1:{server.getsockname()[1]}/other.ts"]:
             (tmp_path / "a.mp4").write_text(PLAYLISTS[playlist].format(target))
-            assert "a.mp4: is a playlist" in refusal(tmp_path / "a.mp4")
+            # Newer FFmpegs do not even recognise HLS under another name.
+            assert re.search("a.mp4: is (a playlist|not a readable clip)", refusal(tmp_path / "a.mp4"))
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
