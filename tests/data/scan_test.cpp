@@ -30,7 +30,8 @@ class Scanning : public testing::Test {
   std::vector<std::string> found(const std::vector<fs::path>& excluded = {}) const {
     std::vector<std::string> lines;
     for (const auto& [path, caption, verdict] : scan_folder(data_, excluded).inputs) {
-      lines.push_back(path + " " + verdict.status_name() + ": " + (verdict.kept() ? caption : verdict.reason));
+      lines.push_back(path + " " + verdict.status_name() + ": " +
+                      (verdict.kept() ? caption : verdict.reason));
     }
     return lines;
   }
@@ -47,11 +48,13 @@ class Scanning : public testing::Test {
 
 TEST_F(Scanning, FindsNestedClipsAndStillsInAnyLetterCaseInOrderOfPath) {
   put_all({"z.MOV", "z.TXT", "b/c/take.1.Jpg", "b/c/take.1.txt", "a.mp4", "a.png", "a.txt"});
-  EXPECT_THAT(found(), ElementsAre("a.mp4 kept: a cat", "a.png kept: a cat", "b/c/take.1.Jpg kept: a cat", "z.MOV kept: a cat"));
+  EXPECT_THAT(found(), ElementsAre("a.mp4 kept: a cat", "a.png kept: a cat", "b/c/take.1.Jpg kept: a cat",
+                                   "z.MOV kept: a cat"));
 }
 
 TEST_F(Scanning, AccountsForAllButHiddenFiles) {
-  put_all({"bare.mp4", "lone.txt", "photo.heic", "photo.txt", "cache.safetensors", "._bare.mp4", ".git/a.mp4"});
+  put_all(
+      {"bare.mp4", "lone.txt", "photo.heic", "photo.txt", "cache.safetensors", "._bare.mp4", ".git/a.mp4"});
   EXPECT_THAT(found(), ElementsAre(StartsWith("bare.mp4 skipped: has no caption"),
                                    StartsWith("photo.heic skipped: is not a type that is read")));
   EXPECT_THAT(scan_folder(data_).lone_captions, ElementsAre("lone.txt"));
@@ -105,7 +108,8 @@ TEST_F(Scanning, ACaptionThatIsNotUtf8IsNamed) {
 
 TEST_F(Scanning, AnEmptyOrHugeCaptionIsReported) {
   EXPECT_THAT(with_caption("\xEF\xBB\xBF \r\n"), StartsWith("a.mp4 skipped: has an empty caption"));
-  EXPECT_THAT(with_caption(std::string(70'000, 'a')), HasSubstr("a.txt is larger than the limit of 64.0 KiB"));
+  EXPECT_THAT(with_caption(std::string(70'000, 'a')),
+              HasSubstr("a.txt is larger than the limit of 64.0 KiB"));
 }
 
 }  // namespace

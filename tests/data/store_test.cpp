@@ -30,13 +30,16 @@ fs::path shard_with(const TempFolder& folder, const std::vector<Entry>& entries)
   return write_shard(folder / "latents", "latent", entries);
 }
 
-void overwrite(const fs::path& path, const std::string& bytes) { File(path, File::Mode::kReplace).write(bytes); }
+void overwrite(const fs::path& path, const std::string& bytes) {
+  File(path, File::Mode::kReplace).write(bytes);
+}
 
 TEST(Store, GivesBackWhatItWasGiven) {
   EXPECT_TRUE(rc::check([](const std::vector<std::string>& contents) {
     const TempFolder folder;
     Store writer = open_store(folder);
-    for (size_t i = 0; i < contents.size(); ++i) writer.add(Table::kLatents, entry_of(std::to_string(i), contents[i]));
+    for (size_t i = 0; i < contents.size(); ++i)
+      writer.add(Table::kLatents, entry_of(std::to_string(i), contents[i]));
     writer.flush();
 
     const Store reader = open_store(folder);
@@ -112,7 +115,8 @@ TEST(Store, NoChangedByteOrLostEndEverGivesAWrongEntry) {
 TEST(Store, RefusesANewerFormat) {
   const TempFolder folder;
   overwrite(folder / "reelflow-store.json", R"({"format": 2})");
-  EXPECT_THAT([&] { open_store(folder); }, refused_with("has store format 2, and this reelflow reads up to 1"));
+  EXPECT_THAT([&] { open_store(folder); },
+              refused_with("has store format 2, and this reelflow reads up to 1"));
 }
 
 TEST(FileMemo, SparesTheReadingOfFilesThatAreSettledAndUntouched) {
@@ -120,7 +124,8 @@ TEST(FileMemo, SparesTheReadingOfFilesThatAreSettledAndUntouched) {
   const auto recall_all = [&](const std::string& reading) {
     FileMemo memo(folder / "memo");
     std::string results;
-    for (const char* name : {"untouched", "edited"}) results += memo.recall(folder / name, [&] { return reading; });
+    for (const char* name : {"untouched", "edited"})
+      results += memo.recall(folder / name, [&] { return reading; });
     memo.save();
     return results;
   };

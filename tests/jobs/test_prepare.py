@@ -61,7 +61,10 @@ class Job:
         self.add("empty.mp4", b"")
         self.add("bare.mp4", clip, None)
         self.add("latin.mp4", clip, b"caf\xe9")
-        for name, frames in {"brief.mp4": colourful_frames(4), "tiny.mp4": colourful_frames(8, 14, 48)}.items():
+        for name, frames in {
+            "brief.mp4": colourful_frames(4),
+            "tiny.mp4": colourful_frames(8, 14, 48),
+        }.items():
             self.add(name, write_frames(self.data / name, frames).read_bytes())
 
 
@@ -80,7 +83,14 @@ def test_each_input_is_accounted_for(job):
 
     report = job.report()
     assert report["long.mp4"] == dict(
-        status="kept", reason="", caption="a long one", source_frames=25, frames=9, width=64, height=48, preview=None
+        status="kept",
+        reason="",
+        caption="a long one",
+        source_frames=25,
+        frames=9,
+        width=64,
+        height=48,
+        preview=None,
     )
     for path, (status, words) in {
         "still.png": ("kept", "caption is cut to the model's 100 tokens"),
