@@ -22,3 +22,11 @@ def wan_folder(wan_pipeline_and_folder):
 def wan_pipeline(wan_pipeline_and_folder):
     """The pipeline that `wan_folder` holds. Copy it before changing it."""
     return wan_pipeline_and_folder[0]
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    """A small data folder. Copy it before changing it."""
+    from support.runs import write_clips
+
+    return write_clips(tmp_path_factory.mktemp("clips"))
