@@ -1,26 +1,13 @@
 #include "base/hash.h"
 
-#include <sys/stat.h>
+#include <fmt/core.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <cerrno>
-#include <ctime>
-
-#include "base/error.h"
 #include "base/files.h"
-#include "base/log.h"
-#include "base/stop.h"
-#include "base/text.h"
 
 namespace reelflow {
-namespace {
-
-constexpr int64_t kDigestLength = 32;
-constexpr int64_t kSmallestRemembered = int64_t{64} << 20;
-
-}  // namespace
 
 struct Digest::State {
   XXH3_state_t xxh3;
@@ -58,32 +45,6 @@ std::string file_digest(const fs::path& path) {
   while (const int64_t count = file.read(buffer.data(), std::ssize(buffer)))
     digest.add(std::string_view(buffer.data(), count));
   return digest.hex();
-}
-
-std::string remembered_file_digest(const fs::path& path) {
-  throw_if_stop_requested();
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) throw_file_error(path, "read", errno);
-  // A file changed just now could change again within the same tick of its clock.
-  const bool settled = std::time(nullptr) - status.st_ctim.tv_sec > 2;
-  if (status.st_size < kSmallestRemembered || !settled) return file_digest(path);
-
-  const std::string identity =
-      fmt::format("{} {} {} {} {}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-  const fs::path note =
-      user_cache_folder() / "reelflow/digests" / fingerprint({fs::canonical(path), identity});
-  std::error_code missing;
-  if (fs::file_size(note, missing) == kDigestLength) return read_file(note, kDigestLength);
-
-  log::info("Fingerprinting {} ({})", path.filename().string(), format_bytes(status.st_size));
-  std::string digest = file_digest(path);
-  try {
-    write_file_atomically(note, digest);
-  } catch (const UserError& error) {
-    log::warn("the fingerprint will be worked out again next time: {}", error.what());
-  }
-  return digest;
 }
 
 }  // namespace reelflow

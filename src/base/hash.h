@@ -30,7 +30,5 @@ std::string fingerprint(const std::vector<std::string>& values);
 
 // 32 hex digits that identify a file's content.
 std::string file_digest(const std::filesystem::path& path);
-// The same, for weight files: kept in the user's cache for as long as the file is untouched.
-std::string remembered_file_digest(const std::filesystem::path& path);
 
 }  // namespace reelflow

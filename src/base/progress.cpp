@@ -38,12 +38,11 @@ std::string Progress::describe(int64_t done, std::string_view detail, bool with_
   if (with_bar) line += fmt::format(" [{:<{}}]", std::string(done * kBarWidth / total_, '='), kBarWidth);
   line += unit_ == Unit::kBytes ? fmt::format(" {} of {}", format_bytes(done), format_bytes(total_))
                                 : fmt::format(" {}/{}", done, total_);
-  if (!detail.empty()) line += fmt::format("  {}", detail);
   const double elapsed = since_start_.seconds();
   const double left = elapsed * static_cast<double>(total_ - done) /
                       static_cast<double>(std::max<int64_t>(done - already_done_, 1));
-  return line +
-         (done >= total_ ? "  took " + format_duration(elapsed) : "  " + format_duration(left) + " left");
+  line += done >= total_ ? ", took " + format_duration(elapsed) : ", " + format_duration(left) + " left";
+  return detail.empty() ? line : fmt::format("{}: {}", line, detail);
 }
 
 }  // namespace reelflow

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/file_memo.h"
 #include "base/stopwatch.h"
-#include "data/file_memo.h"
 #include "data/shard.h"
 
 namespace reelflow::data {

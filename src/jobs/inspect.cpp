@@ -68,7 +68,7 @@ void add_lines(const OrderedJson& object, size_t indent, std::string& text) {
   for (const auto& [key, value] : object.items()) {
     text += fmt::format("{:{}}{}:", "", indent, key);
     if (value.is_object()) {
-      add_lines(value, indent + 2, text += "\n");
+      add_lines(value, indent + 2, text += '\n');
     } else {
       text += " " + (value.is_string() ? value.get<std::string>() : json_line(value)) + "\n";
     }

@@ -99,7 +99,7 @@ class Preparation {
     const std::vector<size_t> clips = kept_clips();
     Lookahead<Content> digests(0, std::ssize(clips), reading_threads(), [&](int64_t place) {
       const fs::path file = file_of(clips[place]);
-      return Content{data::file_state(file), memo_.recall(file, [&] { return file_digest(file); })};
+      return Content{file_state(file), memo_.recall(file, [&] { return file_digest(file); })};
     });
     Progress progress("Reading clips", std::ssize(clips));
     for (int64_t done = 0; const size_t clip : clips) {
@@ -145,9 +145,7 @@ class Preparation {
   // Empty if the file is no longer the one that was digested.
   std::optional<DecodedClip> decode_if_unchanged(size_t clip) const {
     const fs::path file = file_of(clip);
-    const auto unchanged = [&] {
-      return fs::exists(file) && data::file_state(file) == contents_[clip].file_state;
-    };
+    const auto unchanged = [&] { return fs::exists(file) && file_state(file) == contents_[clip].file_state; };
     if (!unchanged()) return std::nullopt;
     DecodedClip decoded = rules_.decode(file);
     return unchanged() ? std::optional(std::move(decoded)) : std::nullopt;
@@ -249,7 +247,7 @@ class Preparation {
   ClipRules rules_;
   data::Scan scan_;
   fs::path folder_;
-  data::FileMemo memo_;
+  FileMemo memo_;
   std::shared_ptr<data::Store> store_;
   LazyEncoder<models::Autoencoder> video_;
   LazyEncoder<models::TextEncoder> text_;

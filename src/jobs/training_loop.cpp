@@ -53,7 +53,7 @@ class RecentSteps {
   }
 
   std::string describe(double epoch) const {
-    return fmt::format("epoch {:.1f}  loss {:.4f}  {} tokens/s  {:.3g} TFLOP/s", epoch, loss_ / count_,
+    return fmt::format("epoch {:.1f}, loss {:.4f}, {} tokens/s, {:.3g} TFLOP/s", epoch, loss_ / count_,
                        format_count(tokens_ / seconds_), flops_ / seconds_ / 1e12);
   }
 
@@ -64,6 +64,21 @@ class RecentSteps {
   double flops_ = 0;
   double seconds_ = 0;
 };
+
+// While an exception is in flight. The step under way had not touched the weights, so they are worth saving,
+// unless the cause is one after which the device cannot be trusted.
+void save_before_ending(Saver& saver, const engine::RunState& state) {
+  try {
+    throw;
+  } catch (const Stopped&) {
+    log::info("Stopping on request: saving step {}", state.step);
+  } catch (const UserError&) {
+    log::info("Cannot go on: saving step {}", state.step);
+  } catch (const c10::OutOfMemoryError&) {
+    log::info("Out of memory: saving step {}", state.step);
+  }
+  saver.save_now(state);
+}
 
 [[noreturn]] void refuse_non_finite(int64_t step) {
   throw UserError(
@@ -93,33 +108,33 @@ void run_steps(const Setup& setup, const data::Dataset& dataset, engine::Trainer
   RecentSteps recent;
   int64_t skips = 0;
 
-  try {
-    while (state.step < total) {
-      const Stopwatch watch;
-      const double rate = engine::learning_rate(recipe.train, state.step + 1, total);
-      const engine::Batch batch = batches.next();
-      const engine::StepResult result = trainer.step(batch, rate);
-      state.step += 1;
-      state.cursor += recipe.train.batch;
-      state.updates = trainer.updates();
-      metrics.append({state.step, result.loss, result.gradient_norm, rate, watch.seconds(), batch.tokens});
-
-      skips = result.applied ? 0 : skips + 1;
-      if (skips >= kMostSkipsInARow || (skips > 1 && state.step == total)) refuse_non_finite(state.step);
-      if (skips > 0) {
-        log::warn("step {} is skipped: its gradient is not finite", state.step);
-        continue;
-      }
-      recent.add(result.loss, batch, watch.seconds());
-      progress.update(state.step, recent.describe(static_cast<double>(state.cursor) /
-                                                  static_cast<double>(dataset.samples.size())));
-      if (state.step < total) saver.save_if_due(state, watch.seconds());
+  while (state.step < total) {
+    const Stopwatch watch;
+    const double rate = engine::learning_rate(recipe.train, state.step + 1, total);
+    engine::Batch batch;
+    engine::StepResult result;
+    try {
+      batch = batches.next();
+      result = trainer.step(batch, rate);
+    } catch (...) {
+      save_before_ending(saver, state);
+      throw;
     }
-  } catch (const Stopped&) {
-    // A step that was under way is given up; it had not touched the weights.
-    log::info("Stopping on request: saving step {}", state.step);
-    saver.save_now(state);
-    throw;
+    state.step += 1;
+    state.cursor += recipe.train.batch;
+    state.updates = trainer.updates();
+    metrics.append({state.step, result.loss, result.gradient_norm, rate, watch.seconds(), batch.tokens});
+
+    skips = result.applied ? 0 : skips + 1;
+    if (skips >= kMostSkipsInARow || skips == total) refuse_non_finite(state.step);
+    if (skips > 0) {
+      log::warn("step {} is skipped: its gradient is not finite", state.step);
+      continue;
+    }
+    recent.add(result.loss, batch, watch.seconds());
+    progress.update(state.step, recent.describe(static_cast<double>(state.cursor) /
+                                                static_cast<double>(dataset.samples.size())));
+    if (state.step < total) saver.save_if_due(state, watch.seconds());
   }
   saver.save_now(state);
 }

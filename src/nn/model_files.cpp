@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file_memo.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"

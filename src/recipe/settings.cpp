@@ -48,7 +48,7 @@ Setting declare(const char* key, Field field, const char* fallback, OnResume on_
 }
 
 #define MEMBER(path) [](auto& recipe) -> auto& { return recipe.path; }
-#define KEY(path) #path, MEMBER(path)
+#define KEY(path) #path, MEMBER(path)  // NOLINT(bugprone-macro-parentheses): two arguments.
 
 }  // namespace
 

@@ -43,6 +43,7 @@ struct Probe {
   NamedTensors predict() const {
     const spec::Extent& patch = model->spec().geometry.patch;
     std::vector<nn::NoisySample> noisy;
+    noisy.reserve(samples.size());
     for (const auto& [latent, text] : samples) {
       noisy.push_back({grid_of(latent), nn::to_tokens(latent, patch), text,
                        100 + 333.3 * static_cast<double>(noisy.size())});

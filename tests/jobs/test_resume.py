@@ -93,6 +93,17 @@ def test_each_signal_saves_and_exits_however_often_it_comes(unbroken, clips, tmp
     assert_same_run(tmp_path, unbroken)
 
 
+def test_a_store_that_vanishes_costs_no_step(unbroken, clips, tmp_path):
+    values = tiny(clips, tmp_path, LONG | {"checkpoint.every": 0})
+    with start_training(values) as process:
+        wait_until(lambda: steps_done(tmp_path) > 0, process)
+        shutil.rmtree(tmp_path / "store")
+        assert process.wait() == 2
+    assert checkpoints(tmp_path)[-1].name == f"step-{steps_done(tmp_path):08}"
+    reelflow("train", values)
+    assert_same_run(tmp_path, unbroken)
+
+
 def test_a_second_run_on_the_same_output_is_refused(clips, tmp_path):
     values = tiny(clips, tmp_path, {"train.steps": 10**6, "checkpoint.every": 0})
     with start_training(values) as process:

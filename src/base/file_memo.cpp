@@ -1,4 +1,4 @@
-#include "data/file_memo.h"
+#include "base/file_memo.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -11,12 +11,16 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/log.h"
+#include "base/stop.h"
+#include "base/text.h"
 
-namespace reelflow::data {
+namespace reelflow {
 namespace {
 
 // A file changed within the last tick of its file system's clock could change again unnoticed.
 constexpr int64_t kSecondsToSettle = 2;
+constexpr int64_t kSmallestRemembered = int64_t{64} << 20;
 
 struct stat status_of(const fs::path& path) {
   struct stat status{};
@@ -60,4 +64,21 @@ void FileMemo::save() const {
   write_file_atomically(memo_, lines);
 }
 
-}  // namespace reelflow::data
+std::string remembered_file_digest(const fs::path& path) {
+  throw_if_stop_requested();
+  const int64_t size = status_of(path).st_size;
+  if (size < kSmallestRemembered) return file_digest(path);
+  FileMemo memo(user_cache_folder() / "reelflow/digests" / fingerprint({fs::canonical(path)}));
+  std::string digest = memo.recall(path, [&] {
+    log::info("Fingerprinting {} ({})", path.filename().string(), format_bytes(size));
+    return file_digest(path);
+  });
+  try {
+    memo.save();
+  } catch (const UserError& error) {
+    log::warn("the fingerprint will be worked out again next time: {}", error.what());
+  }
+  return digest;
+}
+
+}  // namespace reelflow

@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-namespace reelflow::data {
+namespace reelflow {
 
 // Changes whenever the file is written, moved or replaced.
 std::string file_state(const std::filesystem::path& path);
@@ -31,4 +31,7 @@ class FileMemo {
   Results recalled_;
 };
 
-}  // namespace reelflow::data
+// file_digest() for weight files: a large one's is remembered in the user's cache.
+std::string remembered_file_digest(const std::filesystem::path& path);
+
+}  // namespace reelflow
