@@ -24,6 +24,10 @@ void check_changes(const Setup& setup, const Checkpoint& checkpoint, const RunFo
   if (setup.model->fingerprint() != checkpoint.state().model_fingerprint) {
     refuse_change("model", fmt::format("is not what {} was when the run began", saved.model), run);
   }
+  // It may be left out once it has done its work, but other weights cannot come in now.
+  if (const std::string& from = setup.recipe.train.from; !from.empty() && from != saved.train.from) {
+    refuse_change("train.from", "changed from \"" + saved.train.from + "\" to " + from, run);
+  }
   std::vector<std::string> applied;
   for (const recipe::Setting& setting : recipe::all_settings()) {
     const std::string before = setting.print(saved);

@@ -1,17 +1,19 @@
 #include "nn/linear.h"
 
-#include <ATen/ops/addmm.h>
 #include <ATen/ops/empty_like.h>
 
 #include <cmath>
 
 #include "ops/autograd.h"
 #include "ops/fused.h"
+#include "ops/product.h"
 
 namespace reelflow::nn {
 namespace {
 
 using at::Tensor;
+using ops::add_product;
+using ops::product;
 
 // One weight with a part for each module.
 const Weight* declare_stacked(Parameters& parameters, const LinearShape& layer, const Part& like,
@@ -20,17 +22,6 @@ const Weight* declare_stacked(Parameters& parameters, const LinearShape& layer, 
   for (size_t i = 0; i < parts.size(); ++i) parts[i].name = layer.modules[i] + like.name;
   shape[0] *= std::ssize(parts);
   return &parameters.declare(std::move(parts), std::move(shape), type);
-}
-
-// sum += scale * a^T b, where `sum` is fp32 whatever the others are.
-void add_product(Tensor sum, const Tensor& a, const Tensor& b, double scale = 1) {
-  if (a.scalar_type() == at::kFloat) {
-    sum.addmm_(a.t(), b, 1, scale);
-  } else if (sum.is_cuda()) {
-    at::addmm_out(sum, sum, a.t(), b, at::kFloat, at::Scalar(1), at::Scalar(scale));
-  } else {
-    sum.add_(a.t().mm(b), scale);  // LibTorch has no mixed product for CPUs.
-  }
 }
 
 }  // namespace
@@ -56,30 +47,30 @@ Linear::Linear(Parameters& parameters, const LinearShape& shape)
 Tensor Linear::operator()(const Tensor& x) const {
   const bool trains = matrix_->trained() || (down_ != nullptr && down_->trained());
   const Tensor input = x.detach();
-  const Tensor narrow = down_ != nullptr ? input.mm(down_->value.t()) : Tensor();
-  const Tensor product = ops::differentiable(
+  const Tensor narrow = down_ != nullptr ? product(input, down_->value.t()) : Tensor();
+  const Tensor y = ops::differentiable(
       [&] { return forward(input, narrow); }, {x},
       [this, saved = trains ? input : Tensor(), narrow, to_input = x.requires_grad()](const Tensor& grad) {
         return ops::Tensors{backward(grad, saved, narrow, to_input)};
       },
       trains);
-  return gelu_ ? ops::bias_gelu(product, bias_->use()) : product;
+  return gelu_ ? ops::bias_gelu(y, bias_->use()) : y;
 }
 
 Tensor Linear::forward(const Tensor& x, const Tensor& narrow) const {
-  Tensor y = gelu_ ? x.mm(matrix_->value.t()) : at::addmm(bias_->value, x, matrix_->value.t());
+  Tensor y = product(x, matrix_->value.t(), gelu_ ? Tensor() : bias_->value);
   if (!narrow.defined()) return y;
   const auto outputs = y.chunk(modules_, 1);
   const auto narrows = narrow.chunk(modules_, 1);
   const auto ups = up_->value.chunk(modules_, 0);
-  for (int64_t i = 0; i < modules_; ++i) outputs[i].addmm_(narrows[i], ups[i].t(), 1, scale_);
+  for (int64_t i = 0; i < modules_; ++i) add_product(outputs[i], narrows[i], ups[i].t(), scale_);
   return y;
 }
 
 Tensor Linear::backward(const Tensor& grad, const Tensor& x, const Tensor& narrow, bool to_input) const {
-  if (matrix_->trained()) add_product(matrix_->gradient, grad, x);
+  if (matrix_->trained()) add_product(matrix_->gradient, grad.t(), x);
   if (bias_->trained() && !gelu_) bias_->gradient.add_(grad.sum(0, false, at::kFloat));
-  Tensor of_input = to_input ? grad.mm(matrix_->value) : Tensor();
+  Tensor of_input = to_input ? product(grad, matrix_->value) : Tensor();
   if (!narrow.defined()) return of_input;
 
   const Tensor of_narrow = at::empty_like(narrow);
@@ -90,10 +81,11 @@ Tensor Linear::backward(const Tensor& grad, const Tensor& x, const Tensor& narro
   const auto of_ups = up_->gradient.chunk(modules_, 0);
   for (int64_t i = 0; i < modules_; ++i) {
     of_narrows[i].addmm_(grads[i], ups[i], 0, scale_);
-    add_product(of_ups[i], grads[i], narrows[i], scale_);
+    add_product(of_ups[i], grads[i].t(), narrows[i], scale_);
   }
-  add_product(down_->gradient, of_narrow, x);
-  return to_input ? of_input.addmm_(of_narrow, down_->value) : of_input;
+  add_product(down_->gradient, of_narrow.t(), x);
+  if (to_input) add_product(of_input, of_narrow, down_->value);
+  return of_input;
 }
 
 }  // namespace reelflow::nn

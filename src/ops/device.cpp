@@ -6,6 +6,7 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -47,6 +48,14 @@ cudaDeviceProp gpu_properties() {
   cudaDeviceProp properties{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, 0));
   return properties;
+}
+
+// By default the C library hands each freed activation back to the kernel, and the next one faults it in
+// again.
+void ready_cpu() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_TOP_PAD, 64 << 20);
 }
 
 void ready_gpu(const Placement& placement) {
@@ -104,7 +113,7 @@ Placement open_device(const recipe::Recipe& recipe) {
                      "leave kernels at auto"});
   }
   use_fused_kernels(fused);
-  if (gpu) ready_gpu(placement);
+  gpu ? ready_gpu(placement) : ready_cpu();
   return placement;
 }
 

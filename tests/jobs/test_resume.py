@@ -152,7 +152,14 @@ def test_a_length_in_epochs_holds_across_a_changed_batch(run, clips):
 
 @pytest.mark.parametrize(
     ("key", "value"),
-    [("lora.rank", 8), ("seed", 1), ("video.size", "32x32"), ("video.fps", 4), ("train.ema", 0.9)],
+    [
+        ("lora.rank", 8),
+        ("seed", 1),
+        ("video.size", "32x32"),
+        ("video.fps", 4),
+        ("train.ema", 0.9),
+        ("train.from", "other"),
+    ],
 )
 def test_a_change_that_the_checkpoint_cannot_serve_is_refused_by_name(key, value, run, six_steps, clips):
     assert f"error: {key}: changed from" in reelflow("train", tiny(clips, run, {key: value}), code=2).stderr

@@ -11,10 +11,14 @@ TEST(GpuKernels, MatchTheirTwins) {
   const Placement gpu = open_device({.device = recipe::Device::kCuda, .kernels = recipe::Kernels::kFused});
   const Kernels& fused = kernels_for(at::empty({1, 8}, gpu.options()));
   ASSERT_NE(&fused, &twin_kernels());
-  check_kernels(
-      fused, gpu.device,
-      kernel_cases(
-          {{1, 8, 8}, {33, 48, 24}, {131, 264, 24}, {17'001, 1536, 128}, {777, 5120, 128}, {9, 8192, 128}}));
+  check_kernels(fused, gpu.device,
+                kernel_cases({{1, 8, 8},
+                              {33, 48, 24},
+                              {131, 264, 24},
+                              {70'001, 32, 16},
+                              {1561, 1536, 128},
+                              {177, 5120, 128},
+                              {9, 8192, 128}}));
 }
 
 TEST(GpuKernels, AreNeverPickedForTheHost) {

@@ -1,8 +1,8 @@
 #include "models/tiny/encoders.h"
 
 #include <ATen/ops/avg_pool2d.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/stack.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 #include <fmt/core.h>
 
@@ -20,9 +20,9 @@ class PoolingAutoencoder final : public Autoencoder {
 
   // The first frame stands alone, as in a causal autoencoder, by filling all of its cell.
   Tensor encode(const Tensor& pixels) const override {
-    std::vector<Tensor> pooled(stride_.frames, pool(pixels[0]));
-    for (int64_t frame = 1; frame < pixels.size(0); ++frame) pooled.push_back(pool(pixels[frame]));
-    const Tensor frames = at::stack(pooled);
+    std::vector<Tensor> pooled(stride_.frames, pool(pixels.narrow(0, 0, 1)));
+    for (const Tensor& chunk : pixels.slice(0, 1).split(kFramesAtOnce)) pooled.push_back(pool(chunk));
+    const Tensor frames = at::cat(pooled);
     return frames.view({-1, 3 * stride_.frames, frames.size(2), frames.size(3)}).transpose(0, 1).contiguous();
   }
 
@@ -36,10 +36,12 @@ class PoolingAutoencoder final : public Autoencoder {
   }
 
  private:
-  Tensor pool(const Tensor& frame) const {
-    return at::avg_pool2d(frame.permute({2, 0, 1}).to(at::kFloat), {stride_.height, stride_.width})
-        .div(127.5)
-        .sub(1);
+  static constexpr int64_t kFramesAtOnce = 16;
+
+  Tensor pool(const Tensor& frames) const {
+    const Tensor means =
+        at::avg_pool2d(frames.permute({0, 3, 1, 2}).to(at::kFloat), {stride_.height, stride_.width});
+    return means.contiguous().div_(127.5).sub_(1);
   }
 
   spec::Extent stride_;
