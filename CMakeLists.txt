@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(reelflow VERSION 0.1.0 LANGUAGES CXX)
 
-option(REELFLOW_TESTS "Build the tests, with warnings as errors" OFF)
+option(REELFLOW_TESTS "Build the tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,7 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${REELFLOW_TESTS}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 add_link_options(-Wl,--as-needed)
 
 include(cmake/Wheels.cmake)

@@ -9,9 +9,10 @@ namespace {
 using at::Tensor;
 
 // LibTorch gives fp32 products on a CPU to MKL, which on AMD runs at half oneDNN's rate. Tiny ones would
-// not repay oneDNN's set-up.
+// not repay oneDNN's set-up, and for a `b` with gaps it has only a reference loop.
 bool suits_onednn(const Tensor& a, const Tensor& b) {
-  return a.is_cpu() && a.scalar_type() == at::kFloat && a.numel() * b.size(1) >= 1 << 21;
+  return a.is_cpu() && a.scalar_type() == at::kFloat && a.numel() * b.size(1) >= 1 << 21 &&
+         b.is_non_overlapping_and_dense();
 }
 
 Tensor onednn_product(const Tensor& a, const Tensor& b, const Tensor& bias) {
