@@ -58,6 +58,16 @@ void flatten(const YAML::Node& map, const std::string& prefix, const fs::path& p
   }
 }
 
+// What editors and web pages leave in a file, which the parser's own message would not give away.
+std::string remedy_for_bad_yaml(const std::string& text) {
+  const auto has = [&](const char* piece) { return text.find(piece) != std::string::npos; };
+  if (has("```")) return "remove the ``` lines";
+  if (has("\u00a0")) return "replace the no-break spaces with plain ones";
+  if (has("\n\t")) return "indent with spaces, not tabs";
+  if (has("\r") && !has("\n")) return "save it with LF or CRLF line ends, not CR";
+  return "check the indentation, and put text that has colons in quotes";
+}
+
 std::string quoted_if_needed(const std::string& text) {
   YAML::Emitter scalar;
   if (text.empty()) scalar << YAML::DoubleQuoted;
@@ -68,9 +78,10 @@ std::string quoted_if_needed(const std::string& text) {
 }  // namespace
 
 Values read_recipe(const fs::path& path) {
+  const std::string yaml = read_file(path, kLargestRecipe);
   Values values;
   try {
-    for (const YAML::Node& document : YAML::LoadAll(read_file(path, kLargestRecipe))) {
+    for (const YAML::Node& document : YAML::LoadAll(yaml)) {
       if (!document.IsMap() && !document.IsNull()) {
         throw UserError(
             {path, "is not a recipe", "write one `key: value` on each line, with a space after the colon"});
@@ -80,7 +91,7 @@ Values read_recipe(const fs::path& path) {
   } catch (const YAML::Exception& error) {
     throw UserError({.subject = fmt::format("{}, line {}", path.string(), error.mark.line + 1),
                      .cause = fmt::format("is not valid YAML ({})", error.msg),
-                     .remedy = "indent with spaces, and put text that has colons in quotes"});
+                     .remedy = remedy_for_bad_yaml(yaml)});
   }
   for (const auto& [key, text] : values) {
     if (!is_utf8(text)) throw UserError({path, key + " is not UTF-8", "save the file as UTF-8"});
