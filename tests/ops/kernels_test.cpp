@@ -9,9 +9,9 @@ namespace {
 TEST(GpuKernels, MatchTheirTwins) {
   if (!has_gpu() || !fused_kernels_built()) GTEST_SKIP() << "needs a GPU and nvcc: the fused kernels";
   const Placement gpu = open_device({.device = recipe::Device::kCuda, .kernels = recipe::Kernels::kFused});
-  const Kernels& fused = kernels_for(at::empty({1, 8}, gpu.options()));
-  ASSERT_NE(&fused, &twin_kernels());
-  check_kernels(fused, gpu.device,
+  const Kernels* fused = &kernels_for(at::empty({1, 8}, gpu.options()));
+  ASSERT_NE(fused, &twin_kernels());
+  check_kernels(*fused, gpu.device,
                 kernel_cases({{1, 8, 8},
                               {33, 48, 24},
                               {131, 264, 24},

@@ -28,15 +28,15 @@ constexpr std::string_view kModulation = "modulation";  // fp32 [G, 6, D]
 constexpr std::string_view kRope = "rope";
 constexpr auto kFp32 = Parameters::Type::kFp32;
 
-const Weight& declare_vector(Parameters& parameters, const std::string& name, const Config& config,
+const Weight* declare_vector(Parameters& parameters, const std::string& name, const Config& config,
                              double value) {
-  return parameters.declare({name, {config.width()}, Init::constant(value)}, kFp32);
+  return &parameters.declare({name, {config.width()}, Init::constant(value)}, kFp32);
 }
 
-const Weight& declare_table(Parameters& parameters, const std::string& prefix, const Config& config,
+const Weight* declare_table(Parameters& parameters, const std::string& prefix, const Config& config,
                             int64_t rows) {
   const Init init = Init::normal(1 / std::sqrt(config.width()));
-  return parameters.declare({prefix + "scale_shift_table", {1, rows, config.width()}, init}, kFp32);
+  return &parameters.declare({prefix + "scale_shift_table", {1, rows, config.width()}, init}, kFp32);
 }
 
 class Embedding final : public nn::Block {
@@ -114,16 +114,16 @@ class Attention {
 
   Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& rope,
                     const ops::AttentionPattern& pattern) const {
-    const Tensor queries = ops::rms_norm_rope(q, q_gain_.use(), rope, epsilon_);
-    const Tensor keys = ops::rms_norm_rope(k, k_gain_.use(), rope, epsilon_);
+    const Tensor queries = ops::rms_norm_rope(q, q_gain_->use(), rope, epsilon_);
+    const Tensor keys = ops::rms_norm_rope(k, k_gain_->use(), rope, epsilon_);
     return out_(ops::attend(queries, keys, v, heads_, pattern));
   }
 
  private:
   int64_t heads_;
   float epsilon_;
-  const Weight& q_gain_;
-  const Weight& k_gain_;
+  const Weight* q_gain_;
+  const Weight* k_gain_;
   Linear out_;
 };
 
@@ -151,13 +151,13 @@ class TransformerBlock final : public nn::Block {
 
   void forward(Streams& streams, const TokenLayout& layout) const override {
     enum { kShift, kScale, kGate, kFfnShift, kFfnScale, kFfnGate };
-    const auto by = streams[kModulation].add(table_.use()).unbind(1);
+    const auto by = streams[kModulation].add(table_->use()).unbind(1);
     Tensor& x = streams[kVideo];
 
     x = ops::gated_add(x, {by[kGate], layout.rows},
                        attend_to_video(ops::modulated_norm(x, by[kShift], by[kScale], layout.rows, epsilon_),
                                        streams[kRope], layout));
-    x = x.add(attend_to_text(ops::layer_norm(x, cross_gain_.use(), cross_bias_.use(), epsilon_),
+    x = x.add(attend_to_text(ops::layer_norm(x, cross_gain_->use(), cross_bias_->use(), epsilon_),
                              streams[kText], layout));
     x = ops::gated_add(
         x, {by[kFfnGate], layout.rows},
@@ -177,11 +177,11 @@ class TransformerBlock final : public nn::Block {
   }
 
   float epsilon_;
-  const Weight& table_;
+  const Weight* table_;
   Linear qkv_;
   Attention self_;
-  const Weight& cross_gain_;
-  const Weight& cross_bias_;
+  const Weight* cross_gain_;
+  const Weight* cross_bias_;
   Linear cross_q_;
   Linear cross_kv_;
   Attention cross_;
@@ -200,7 +200,7 @@ class Head final : public nn::Block {
                           .init = Init::constant(0)}) {}
 
   void forward(Streams& streams, const TokenLayout& layout) const override {
-    const auto by = streams[kTime].unsqueeze(1).add(table_.use()).unbind(1);  // Shift, scale.
+    const auto by = streams[kTime].unsqueeze(1).add(table_->use()).unbind(1);  // Shift, scale.
     const Tensor y = out_(
         ops::modulated_norm(streams[kVideo], by[0], by[1], layout.rows, static_cast<float>(config_.epsilon)));
     // The projection puts channels last, where the input had them first.
@@ -209,7 +209,7 @@ class Head final : public nn::Block {
 
  private:
   Config config_;
-  const Weight& table_;
+  const Weight* table_;
   Linear out_;
 };
 
