@@ -92,9 +92,10 @@ TEST(Recipe, AWrittenRecipeReadsBackWhateverItsTextHolds) {
          *rc::gen::scale(0.1, rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces))))
       prompt += piece;
     const Recipe recipe = typed({"sample.prompt=" + prompt, "video.frames=1,9", "video.size=8x8",
+                                 "video.fps=29.97", "flow.shift=3", "sample.shift=5", "sample.steps=4",
                                  "memory.limit=1.3GB", "train.epochs=0.1", "lora.rank=4"});
     RC_ASSERT(recipe.sample.prompt == prompt);
-    RC_ASSERT(from_yaml(format_recipe(values_of(recipe))) == values_of(recipe));
+    RC_ASSERT(values_of(resolve({from_yaml(format_recipe(values_of(recipe)))})) == values_of(recipe));
   }));
 }
 
