@@ -170,9 +170,9 @@ def test_another_rate_is_resampled_by_time(tmp_path, rate, expected):
 
 
 def test_a_frame_stays_until_the_next_is_due(tmp_path):
-    gap = r"-vf setpts=PTS+gte(N\,3)*4 -fps_mode passthrough"
-    frames, _ = read(write_frames(tmp_path / "a.mp4", numbered_frames(6), 8, f"{gap} {LOSSLESS}"))
-    assert numbers_of(frames) == [0, 1, 2, 2, 2, 2, 2, 3, 4, 5]
+    gap = r"-vf select=not(between(n\,3\,6)) -fps_mode passthrough"
+    frames, _ = read(write_frames(tmp_path / "a.mp4", numbered_frames(10), 8, f"{gap} {LOSSLESS}"))
+    assert numbers_of(frames) == [0, 1, 2, 2, 2, 2, 2, 7, 8, 9]
 
 
 def test_an_edit_list_hides_frames_that_the_header_counts(tmp_path):
