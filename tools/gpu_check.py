@@ -13,6 +13,7 @@ from typing import Any
 from reelflow import library_path
 
 ROOT = Path(__file__).parents[1]
+ENCODER_TESTS = [ROOT / "tests/models/test_vae.py", ROOT / "tests/models/test_text_encoder.py"]
 SECONDS_IN_ALL = 465  # So that the table is there within eight minutes, whatever hangs.
 # Wan 2.1 1.3B, by LoRA rank.
 SHAPES = {
@@ -49,7 +50,7 @@ def run_tests(runner: Runner, programs: Path) -> dict[str, bool]:
     commands: dict[str, list[object]] = {
         "kernels and attention": [programs / "ops_test", "--gtest_filter=Gpu*"],
         "training step": [programs / "engine_test", "--gtest_filter=*Gpu*"],
-        "encoders": [sys.executable, "-m", "pytest", "-q", ROOT / "tests/models", "-k", "gpu or cuda"],
+        "encoders": [sys.executable, "-m", "pytest", "-q", *ENCODER_TESTS, "-k", "gpu or cuda"],
     }
     results = {name: runner.run(*command) for name, command in commands.items()}
     return {name: ok and "skipped" not in output.lower() for name, (ok, output) in results.items()}

@@ -103,7 +103,11 @@ void write_clips(const fs::path& folder) {
 }  // namespace
 
 std::vector<fs::path> demo(Layers layers) {
-  layers.insert(layers.begin(), recipe::Values{{"model", "tiny"}, {"output", "runs/demo"}});
+  layers.insert(layers.begin(), recipe::Values{{"model", "tiny"},
+                                               {"output", "runs/demo"},
+                                               {"train.steps", "2500"},
+                                               {"train.lr", "1.5e-3"},
+                                               {"train.schedule", "cosine"}});
   const fs::path clips = fs::path(recipe::resolve(layers).output) / "clips";
   layers.push_back(recipe::Values{{"data", clips}});
   const Setup setup = set_up(layers);

@@ -117,7 +117,7 @@ std::unique_ptr<Model> tiny() {
   spec.defaults = {{"video.size", "64x64"},       {"video.frames", "1,5,9"}, {"video.fps", "8"},
                    {"train.steps", "1500"},       {"train.batch", "16"},     {"train.lr", "1e-3"},
                    {"flow.timesteps", "uniform"}, {"flow.shift", "5"},       {"sample.negative", ""},
-                   {"sample.steps", "20"},        {"sample.guidance", "2"},  {"sample.shift", "5"}};
+                   {"sample.steps", "20"},        {"sample.guidance", "4"},  {"sample.shift", "5"}};
   spec.lora_defaults = {};
   Encoders encoders = models::tiny::weightless_encoders(spec.geometry.stride, spec.text);
   return std::make_unique<Wan>(config, std::move(spec), std::move(encoders), nullptr);
