@@ -1,7 +1,5 @@
 #include "models/tiny/encoders.h"
 
-#include <ATen/ops/avg_pool2d.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 #include <fmt/core.h>
@@ -20,10 +18,18 @@ class PoolingAutoencoder final : public Autoencoder {
 
   // The first frame stands alone, as in a causal autoencoder, by filling all of its cell.
   Tensor encode(const Tensor& pixels) const override {
-    std::vector<Tensor> pooled(stride_.frames, pool(pixels.narrow(0, 0, 1)));
-    for (const Tensor& chunk : pixels.slice(0, 1).split(kFramesAtOnce)) pooled.push_back(pool(chunk));
-    const Tensor frames = at::cat(pooled);
-    return frames.view({-1, 3 * stride_.frames, frames.size(2), frames.size(3)}).transpose(0, 1).contiguous();
+    const Tensor bytes = pixels.contiguous();
+    const int64_t cells = (bytes.size(0) - 1) / stride_.frames + 1;
+    Tensor latent =
+        at::empty({3 * stride_.frames, cells, bytes.size(1) / stride_.height, bytes.size(2) / stride_.width});
+    auto means = latent.accessor<float, 4>();
+    for (int64_t slot = 0; slot < cells * stride_.frames; ++slot) {
+      const auto frame = bytes.accessor<uint8_t, 4>()[std::max<int64_t>(slot - stride_.frames + 1, 0)];
+      for (int64_t colour = 0; colour < 3; ++colour) {
+        pool(frame, colour, means[slot % stride_.frames * 3 + colour][slot / stride_.frames]);
+      }
+    }
+    return latent;
   }
 
   void decode(const Tensor& latent, const FrameSink& sink) const override {
@@ -36,12 +42,20 @@ class PoolingAutoencoder final : public Autoencoder {
   }
 
  private:
-  static constexpr int64_t kFramesAtOnce = 16;
-
-  Tensor pool(const Tensor& frames) const {
-    const Tensor means =
-        at::avg_pool2d(frames.permute({0, 3, 1, 2}).to(at::kFloat), {stride_.height, stride_.width});
-    return means.contiguous().div_(127.5).sub_(1);
+  // Plain loops: LibTorch's worker threads would spin on the cores that are decoding the next clips.
+  void pool(const at::TensorAccessor<uint8_t, 3>& frame, int64_t colour,
+            at::TensorAccessor<float, 2> means) const {
+    for (int64_t row = 0; row < means.size(0); ++row) {
+      for (int64_t column = 0; column < means.size(1); ++column) {
+        int64_t sum = 0;
+        for (int64_t y = row * stride_.height; y < (row + 1) * stride_.height; ++y) {
+          for (int64_t x = column * stride_.width; x < (column + 1) * stride_.width; ++x)
+            sum += frame[y][x][colour];
+        }
+        means[row][column] =
+            static_cast<float>(sum) / static_cast<float>(stride_.height * stride_.width) / 127.5F - 1;
+      }
+    }
   }
 
   spec::Extent stride_;
