@@ -32,7 +32,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 # One library for each folder of src/. A folder uses only the folders above it.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "src/${name}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$|/ops/cuda/[^/]*$")
   add_library(reelflow_${name} STATIC ${sources})
   target_include_directories(reelflow_${name} PUBLIC src)
   target_link_libraries(reelflow_${name} PUBLIC ${ARGN})
@@ -55,7 +55,7 @@ add_layer(cli reelflow_jobs CLI11::CLI11)
 include(cmake/HtmlEntities.cmake)
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS src/ops/cuda/*.cu)
-add_cuda_kernels(reelflow_ops ${cuda_sources})
+add_cuda_kernels(reelflow_ops src/ops/cuda/fused_kernels.cpp ${cuda_sources})
 
 add_executable(reelflow src/cli/main.cpp)
 target_link_libraries(reelflow PRIVATE reelflow_cli)

@@ -5,7 +5,8 @@ option(REELFLOW_CUDA_KERNELS "Compile the fused CUDA kernels, where nvcc exists"
 set(REELFLOW_CUDA_ARCHITECTURES "80;86;89;90;100;120" CACHE STRING "Compute capabilities to compile for")
 find_program(NVCC nvcc HINTS "${CUDA_ROOT}/bin")
 
-function(add_cuda_kernels target)
+# `host_source` calls the kernels, so it is left out with them.
+function(add_cuda_kernels target host_source)
   if(NOT REELFLOW_CUDA_KERNELS OR NOT NVCC)
     message(STATUS "Building without the fused CUDA kernels: GPUs will run their ATen twins")
     return()
@@ -27,5 +28,6 @@ function(add_cuda_kernels target)
       VERBATIM)
     target_sources(${target} PRIVATE "${object}")
   endforeach()
+  target_sources(${target} PRIVATE "${host_source}")
   target_compile_definitions(${target} PRIVATE REELFLOW_CUDA_KERNELS)
 endfunction()

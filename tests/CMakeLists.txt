@@ -17,7 +17,8 @@ foreach(layer base recipe spec media data plan ops nn flow models engine report 
   endif()
 endforeach()
 
-add_gtest(emulated ops emulated/cuda_on_host.cpp emulated/kernels_on_host.cpp emulated/kernels_test.cpp)
+add_gtest(emulated ops emulated/cuda_on_host.cpp emulated/kernels_on_host.cpp emulated/kernels_test.cpp
+  "${PROJECT_SOURCE_DIR}/src/ops/cuda/fused_kernels.cpp")
 set_source_files_properties(emulated/kernels_on_host.cpp PROPERTIES
   COMPILE_OPTIONS "-Wno-unknown-pragmas;-fno-strict-aliasing")
 

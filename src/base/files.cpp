@@ -136,10 +136,11 @@ void Staged::commit() {
   File(destination_.parent_path(), File::Mode::kRead).sync();
 }
 
-void Staged::sweep(const fs::path& folder) {
+void Staged::sweep(const fs::path& folder, Writers writers) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().filename().string().starts_with(kStagedPrefix) && abandoned(entry)) {
+    if (entry.path().filename().string().starts_with(kStagedPrefix) &&
+        (writers == Writers::kOnlyUs || abandoned(entry))) {
       fs::remove_all(entry.path(), ignored);
     }
   }

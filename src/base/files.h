@@ -50,7 +50,9 @@ class Staged {
   void commit();
 
   // Removes what dead processes left half-built in `folder`.
-  static void sweep(const fs::path& folder);
+  // The folder's only writer need not ask whose it is, which a new host name or a reused process id obscures.
+  enum class Writers { kMany, kOnlyUs };
+  static void sweep(const fs::path& folder, Writers writers = Writers::kMany);
 
  private:
   fs::path destination_;

@@ -13,7 +13,8 @@ File RunFolder::lock() const {
   if (!file.try_lock()) {
     throw UserError({root, "is in use by another run", "wait for it to end, or choose another output"});
   }
-  for (const fs::path& folder : {root, checkpoints(), samples(), exported()}) Staged::sweep(folder);
+  Staged::sweep(checkpoints(), Staged::Writers::kOnlyUs);
+  for (const fs::path& folder : {root, samples(), exported()}) Staged::sweep(folder);
   return file;
 }
 

@@ -200,6 +200,12 @@ def test_a_damaged_checkpoint_is_set_aside_for_the_one_before(run, six_steps, cl
     assert len(metrics(run)) == 6
 
 
+def test_a_half_written_checkpoint_from_another_machine_is_cleared(run, six_steps, clips):
+    shutil.copytree(checkpoints(run)[-1], run / "checkpoints/.partial+elsewhere+1+0")
+    reelflow("train", tiny(clips, run))
+    assert_same_run(run, six_steps)
+
+
 def test_a_checkpoint_of_a_later_release_is_left_alone(run, clips):
     edit_json(checkpoints(run)[-1] / "state.json", version=2)
     assert "upgrade reelflow" in reelflow("train", tiny(clips, run), code=2).stderr
