@@ -31,6 +31,8 @@ Codec open_h264(int64_t width, int64_t height, double fps) {
   encoder->color_range = AVCOL_RANGE_MPEG;
   encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   expect_success(av_opt_set(encoder->priv_data, "crf", kQuality, 0), "set the quality");
+  // On small frames x264's macroblock tree depends on what the heap held, so the bytes would vary.
+  expect_success(av_opt_set(encoder->priv_data, "mbtree", "0", 0), "turn off the macroblock tree");
   expect_success(avcodec_open2(encoder.get(), nullptr, nullptr), "start the H.264 encoder");
   return encoder;
 }

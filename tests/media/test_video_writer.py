@@ -1,3 +1,4 @@
+import os
 from fractions import Fraction
 
 import pytest
@@ -26,10 +27,11 @@ def test_a_player_shows_the_frames_in_their_colours_at_their_rate(tmp_path, coun
     assert mean_difference(read_frames(path, 256, 192), frames) < 2
 
 
-def test_the_same_frames_give_the_same_bytes(tmp_path):
-    for name in "ab":
-        write_video(tmp_path / f"out/{name}.mp4", colourful_frames(9))
-    assert (tmp_path / "out/a.mp4").read_bytes() == (tmp_path / "out/b.mp4").read_bytes()
+def test_the_same_frames_give_the_same_bytes_whatever_the_heap_held(tmp_path):
+    paths = [tmp_path / f"out/{filler}.mp4" for filler in (1, 77, 165, 254)]
+    for path in paths:
+        write_video(path, colourful_frames(9, 64, 64), env=os.environ | {"MALLOC_PERTURB_": path.stem})
+    assert len({path.read_bytes() for path in paths}) == 1
 
 
 def test_a_full_disk_leaves_the_earlier_video(tmp_path):
