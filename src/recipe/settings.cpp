@@ -47,8 +47,10 @@ Setting declare(const char* key, Field field, const char* fallback, OnResume on_
           [=](const Recipe& recipe) { return print(field(recipe)); }};
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a member's path, and a pair of arguments.
 #define MEMBER(path) [](auto& recipe) -> auto& { return recipe.path; }
-#define KEY(path) #path, MEMBER(path)  // NOLINT(bugprone-macro-parentheses): two arguments.
+#define KEY(path) #path, MEMBER(path)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace
 
